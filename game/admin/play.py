@@ -134,7 +134,7 @@ class HandAdmin(HandColumns, ExcludingAdmin):
     readonly_fields = fields
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Hand]:
-        heavy = ["report", "forest__tally", "forest__representatives", "forest__curve"]
+        heavy = ["report", "forest__tally", "forest__curve"]
         return super().get_queryset(request).filter(withdrawn=False).defer(*heavy)
 
     def set_hidden(self, rows: QuerySet, hidden: bool) -> int:
@@ -157,6 +157,8 @@ class EnrolmentAdmin(ExcludingAdmin):
     list_display += ["excluded", "withdrawn_at"]
     list_filter = [("study", OwnStudyFilter), "training", "familiarity", "excluded"]
     list_select_related = ["player", "study", "arm"]
+    # Drawing the rows is most of this page's time.
+    list_per_page = 25
     search_fields = ["player__name", "player__team__name"]
     actions = [*ExcludingAdmin.actions, "hide_team"]
     ordering = ["-pk"]

@@ -6,6 +6,7 @@ from game.models.forests import (
     DuelRating,
     FamilyKey,
     HeldGene,
+    Representative,
     Standing,
 )
 from game.models.gatherings import DailyBoard, Room, RoomMember
@@ -41,6 +42,7 @@ __all__ = [
     "Network",
     "Pick",
     "Player",
+    "Representative",
     "Room",
     "RoomMember",
     "Standing",

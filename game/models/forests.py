@@ -22,13 +22,24 @@ class CrowdForest(models.Model):
     curve = models.JSONField(default=list)
     leaders = models.JSONField(default=dict)
     tally = models.BinaryField(default=b"")
-    representatives = models.BinaryField(default=b"")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "simulated"], name="one_crowd")]
 
     def __str__(self) -> str:
         return "Simulated players’ forest" if self.simulated else "Human forest"
+
+
+class Representative(models.Model):
+    """One of the groves that a new hand's novelty is judged against."""
+
+    forest = models.ForeignKey(CrowdForest, models.CASCADE, related_name="+")
+    score = models.FloatField()
+    digest = models.CharField(max_length=32)
+    signature = models.BinaryField()
+
+    def __str__(self) -> str:
+        return self.digest
 
 
 class FamilyKey(models.Model):

@@ -49,9 +49,12 @@ class Representatives:
     def empty(cls, width: int) -> Representatives:
         return cls(np.empty((0, width), np.float32), np.empty(0))
 
-    def offer(self, own: np.ndarray, score: float) -> Representatives:
+    def would_take(self, own: np.ndarray, score: float) -> bool:
         is_outscored = len(self.scores) == MOST_REPRESENTATIVES and score <= self.scores.min()
-        if is_outscored or novelty(own, self.signatures) == 0:
+        return not is_outscored and novelty(own, self.signatures) > 0
+
+    def offer(self, own: np.ndarray, score: float) -> Representatives:
+        if not self.would_take(own, score):
             return self
         scores = np.append(self.scores, score)
         kept = np.argsort(-scores, kind="stable")[:MOST_REPRESENTATIVES]

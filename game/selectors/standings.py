@@ -22,7 +22,7 @@ HABITS = {
 }
 
 
-_CROWDS = Prepared(CrowdForest.objects.defer("tally", "representatives"))
+_CROWDS = Prepared(CrowdForest.objects.defer("tally"))
 
 
 @dataclass(frozen=True)

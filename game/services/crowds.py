@@ -25,7 +25,7 @@ from game.rules.recipe import Recipe
 from game.rules.scoring import Grove
 from game.rules.table import Table
 from game.rules.tally import HUMAN, SHADOW, Tally
-from game.services import packing, ratings
+from game.services import packing, ratings, representatives
 
 ACCEPTED_FIELDS = ["forest", "entry", "accepted_at", "after_reveal", "votes", "novelty", "points"]
 FOREST_FIELDS = ["n_entries", "n_players", "n_hands", "curve", "leaders", "tally"]
@@ -33,7 +33,7 @@ FOREST_FIELDS = ["n_entries", "n_players", "n_hands", "curve", "leaders", "tally
 _MACHINE_FILES = Prepared(AutomatedForest.objects.values_list("votes_file", "gains_file"))
 _RELATIVES = Prepared(FamilyKey.objects.values_list("hand__recipe", flat=True))
 _WHOLE_KEYS = Prepared(FamilyKey.objects.filter(whole=True).values("pk"))
-_LOCKED_FORESTS = Prepared(CrowdForest.objects.select_for_update())
+_LOCKED_FORESTS = Prepared(CrowdForest.objects.select_for_update(no_key=True))
 _CONTRIBUTIONS = Prepared(Contribution.objects.all())
 _STATUS = Prepared(Hand.objects.values_list("withdrawn", "misses", "player"))
 _ENROLMENTS = Prepared(Enrolment.objects.annotate(revealed_at=F("study__revealed_at")))
@@ -59,6 +59,7 @@ class Entry:
     forest_id: int
     tally: Tally
     signatures: np.ndarray
+    own_part: np.ndarray
     machines: Machines
 
 
@@ -87,14 +88,17 @@ def prepare_entry(hand: Hand, grove: Grove, study: Study, table: Table) -> Entry
     forest_id = ratings.FOREST_IDS.get(study=study, simulated=simulated)
     signatures = _signatures(Recipe.from_json(hand.recipe), grove.votes, forest_id, table)
     shadow = table.scorer.grow(Recipe.from_json(hand.shadow))
-    return Entry(hand, forest_id, hand_tally(grove, shadow, table), signatures, machines_of(study))
+    machines = machines_of(study)
+    own_part = machines.own_part(signatures[0], table)
+    return Entry(hand, forest_id, hand_tally(grove, shadow, table), signatures, own_part, machines)
 
 
 def novelty_now(recipe: Recipe, votes: np.ndarray, study: Study, table: Table) -> float:
     """What a hand would get if it were planted this moment."""
-    forest = study.crowds.only("representatives", "study").get(simulated=False)
-    signatures = _signatures(recipe, votes, forest.pk, table)
-    return _novelty(signatures, forest, machines_of(study), table)
+    forest_id = ratings.FOREST_IDS.get(study=study, simulated=False)
+    signatures = _signatures(recipe, votes, forest_id, table)
+    own_part = machines_of(study).own_part(signatures[0], table)
+    return _novelty(signatures, own_part, representatives.kept_by(forest_id, len(own_part)))
 
 
 def _signatures(recipe: Recipe, own_votes: np.ndarray, forest_id: int, table: Table) -> np.ndarray:
@@ -105,13 +109,9 @@ def _signatures(recipe: Recipe, own_votes: np.ndarray, forest_id: int, table: Ta
     return np.array([novelty.signature(one, table.scorer.labels) for one in votes])
 
 
-def _novelty(
-    signatures: np.ndarray, forest: CrowdForest, machines: Machines, table: Table
-) -> float:
+def _novelty(signatures: np.ndarray, own_part: np.ndarray, kept: novelty.Representatives) -> float:
     own, relatives = signatures[0], signatures[1:]
-    kept = packing.unpack_representatives(forest.representatives, len(own))
-    beyond_consensus = novelty.novelty(machines.own_part(own, table), kept.signatures)
-    return min(novelty.novelty(own, relatives), beyond_consensus)
+    return min(novelty.novelty(own, relatives), novelty.novelty(own_part, kept.signatures))
 
 
 def accept(entry: Entry, table: Table) -> None:
@@ -123,12 +123,13 @@ def accept(entry: Entry, table: Table) -> None:
     hand.withdrawn, hand.misses, hand.player_id = _STATUS.get(pk=hand.pk)
     counts = not (enrolment.excluded or hand.withdrawn or hand.misses)
     is_new = not _WHOLE_KEYS.first(forest=forest, key=recipe.key)
+    kept = representatives.kept_by(forest.pk, len(entry.own_part))
 
     forest.n_entries += 1
     hand.forest, hand.entry, hand.accepted_at = forest, forest.n_entries, timezone.now()
     hand.after_reveal = enrolment.revealed_at is not None
     hand.votes = counts and is_new
-    hand.novelty = is_new * _novelty(entry.signatures, forest, entry.machines, table)
+    hand.novelty = is_new * _novelty(entry.signatures, entry.own_part, kept)
     hand.points = hand.axes.total
     _STATUS.save(hand, ACCEPTED_FIELDS)
     HeldGene.objects.bulk_create(HeldGene(forest=forest, gene=gene, hand=hand) for gene in recipe)
@@ -143,6 +144,7 @@ def accept(entry: Entry, table: Table) -> None:
             keys = family_keys(forest, recipe, hand.pk)
             FamilyKey.objects.bulk_create(keys, ignore_conflicts=True)
             _add_votes(forest, own, entry, table)
+            representatives.offer(forest.pk, kept, entry.own_part, hand.auc or 0)
     _LOCKED_FORESTS.save(forest, FOREST_FIELDS)
     ratings.refresh([enrolment])
 
@@ -192,12 +194,6 @@ def _add_votes(forest: CrowdForest, contribution: Contribution, entry: Entry, ta
     set_tally(forest, total, entry.machines, table)
     contribution.tally = packing.pack_tally(own)
     _CONTRIBUTIONS.save(contribution, ["tally"])
-    own_part = entry.machines.own_part(entry.signatures[0], table)
-    kept = packing.unpack_representatives(forest.representatives, len(own_part))
-    # They fill half a megabyte, and change ever more rarely.
-    if (offered := kept.offer(own_part, entry.hand.auc or 0)) is not kept:
-        forest.representatives = packing.pack_representatives(offered)
-        _LOCKED_FORESTS.save(forest, ["representatives"])
 
 
 def curve_point(n_hands: int, total: Tally, machines: Machines, table: Table) -> dict[str, float]:

@@ -1,12 +1,14 @@
-"""Running sums as bytes for a database row, in NumPy's archive format."""
+"""Running sums as bytes for a database row.
 
-import io
+They are little-endian doubles: the weight, the votes, the places of the genes used, their gains.
+"""
 
 import numpy as np
 
-from game.rules.novelty import Representatives
 from game.rules.table import Table
 from game.rules.tally import Tally
+
+STORED_AS = "<f8"
 
 
 def empty_tally(table: Table) -> Tally:
@@ -16,31 +18,16 @@ def empty_tally(table: Table) -> Tally:
 
 def pack_tally(tally: Tally) -> bytes:
     # One player touches few genes of the deck.
-    used = np.flatnonzero(tally.genes).astype(np.int32)
-    return _pack(weight=tally.weight, votes=tally.votes, used=used, gains=tally.genes.flat[used])
+    used = np.flatnonzero(tally.genes)
+    parts = [tally.weight], tally.votes.ravel(), used, tally.genes.flat[used]
+    return np.concatenate(parts, dtype=STORED_AS).tobytes()
 
 
 def unpack_tally(packed: bytes | memoryview, table: Table) -> Tally:
     empty = empty_tally(table)
     if not packed:
         return empty
-    with np.load(io.BytesIO(packed)) as stored:
-        empty.genes.flat[stored["used"]] = stored["gains"]
-        return Tally(float(stored["weight"]), stored["votes"], empty.genes)
-
-
-def pack_representatives(kept: Representatives) -> bytes:
-    return _pack(signatures=kept.signatures, scores=kept.scores)
-
-
-def unpack_representatives(packed: bytes | memoryview, width: int) -> Representatives:
-    if not packed:
-        return Representatives.empty(width)
-    with np.load(io.BytesIO(packed)) as stored:
-        return Representatives(stored["signatures"], stored["scores"])
-
-
-def _pack(**arrays: np.ndarray | float) -> bytes:
-    buffer = io.BytesIO()
-    np.savez(buffer, allow_pickle=False, **arrays)
-    return buffer.getvalue()
+    stored, end = np.frombuffer(packed, STORED_AS), 1 + empty.votes.size
+    used, gains = stored[end:].reshape(2, -1)
+    empty.genes.flat[used.astype(np.intp)] = gains
+    return Tally(float(stored[0]), stored[1:end].reshape(empty.votes.shape), empty.genes)

@@ -9,7 +9,7 @@ from game.rules import Progress, novelty, part_of, tally
 from game.rules.recipe import Recipe
 from game.rules.scoring import Grove
 from game.rules.table import Table
-from game.services import crowds, packing, parts
+from game.services import crowds, packing, parts, representatives
 
 ROWS_A_QUERY = 500
 HANDS_A_PART = 100
@@ -95,7 +95,7 @@ class _Rebuild:
         self._replace_contributions(forest)
         forest.n_hands, forest.n_players = len(self.voters), len(self.players)
         forest.curve = self.curve
-        forest.representatives = packing.pack_representatives(self.kept)
+        representatives.replace(forest.pk, self.kept)
         forest.trained_entries, forest.trained_revision = forest.n_entries, forest.revision
         crowds.set_tally(forest, self.total, self.machines, self.table)
         forest.save()

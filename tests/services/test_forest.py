@@ -4,9 +4,9 @@ from sklearn.metrics import roc_auc_score
 
 import forests
 from game import store, tasks
-from game.models import CrowdForest, Job
-from game.rules import machines
-from game.services import simulation, training
+from game.models import CrowdForest, Job, Representative
+from game.rules import machines, novelty
+from game.services import representatives, simulation, training
 from game.services.tables import table_of
 from tests import factories
 
@@ -52,10 +52,26 @@ def test_a_repeated_recipe_counts_once_and_earns_nothing(study, player, outsider
 def test_swapping_a_gene_for_its_twin_earns_next_to_nothing(study, player, outsider, represented):
     first = factories.play_cards(study, player, CARDS)
     if not represented:
-        CrowdForest.objects.update(representatives=b"")
+        Representative.objects.all().delete()
     twin = factories.play_cards(study, outsider, [factories.TWINS[1], *CARDS[1:]])
     assert twin.votes
     assert twin.points < 0.05 * first.points
+
+
+def test_stored_representatives_follow_the_rule_past_their_bound(study):
+    rng, forest = np.random.default_rng(0), human(study).pk
+    signatures = rng.normal(size=(novelty.MOST_REPRESENTATIVES + 60, 200)).astype(np.float32)
+    signatures /= np.linalg.norm(signatures, axis=1, keepdims=True)
+    signatures[1::50] = signatures[0]
+    expected = novelty.Representatives.empty(200)
+    for signature, score in zip(signatures, rng.integers(20, size=999) / 20, strict=False):
+        representatives.offer(forest, representatives.kept_by(forest, 200), signature, score)
+        expected = expected.offer(signature, score)
+    for _ in range(2):
+        kept = representatives.kept_by(forest, 200)
+        np.testing.assert_array_equal(kept.signatures, expected.signatures)
+        np.testing.assert_array_equal(kept.scores, expected.scores)
+        representatives.replace(forest, expected)
 
 
 def test_simulated_hands_form_their_own_forest(study):

@@ -2,7 +2,7 @@
 
 After a change to a stored format, add the next one, and never replace an old one:
 
-    HGF_DATA_DIR=$(mktemp -d) python -m tests.stored.site make tests/stored/4
+    HGF_DATA_DIR=$(mktemp -d) python -m tests.stored.site make tests/stored/5
 """
 
 import json
