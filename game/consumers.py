@@ -4,6 +4,7 @@ In: {"type": "pick", "turn": 0, "gene": "ESR1"} and {"type": "sync"}.
 Out: the whole state, or {"type": "refused", "code", "message"} followed by the state.
 """
 
+import asyncio
 import json
 import time
 from collections import deque
@@ -22,6 +23,8 @@ from game.selectors import operations
 from game.services import games
 
 LONGEST_MESSAGE = 1024
+# A score nearly always comes sooner, and its push then acknowledges the pick as well.
+ACKNOWLEDGE_SECONDS = 0.5
 
 
 def is_from_this_site(headers: dict[bytes, bytes]) -> bool:
@@ -33,6 +36,7 @@ def is_from_this_site(headers: dict[bytes, bytes]) -> bool:
 
 class GameConsumer(AsyncJsonWebsocketConsumer):
     async def connect(self) -> None:
+        self.unacknowledged: dict[int, asyncio.Task] = {}
         self.game_id = self.scope["url_route"]["kwargs"]["game_id"]
         self.seat = await self._seat() if is_from_this_site(dict(self.scope["headers"])) else None
         if self.seat is None:
@@ -53,6 +57,7 @@ class GameConsumer(AsyncJsonWebsocketConsumer):
                         await database_sync_to_async(games.take_card)(
                             player_id=self.player_id, game_id=self.game_id, turn=turn, gene=gene
                         )
+                    self.unacknowledged[turn] = asyncio.create_task(self._acknowledge())
                 case {"type": "sync"}:
                     await database_sync_to_async(games.wake_overdue)(self.game_id)
                     await self._send_state()
@@ -66,9 +71,16 @@ class GameConsumer(AsyncJsonWebsocketConsumer):
     async def dispatch(self, message: dict[str, Any]) -> None:
         """Channels would first tidy the database's thread, so a push would wait behind picks."""
         if message["type"] == "relay":
-            await self.send_json(message["message"])
+            state = message["message"]
+            for turn in [turn for turn in self.unacknowledged if turn < len(state["picks"])]:
+                self.unacknowledged.pop(turn).cancel()
+            await self.send_json(state)
         else:
             await getattr(self, get_handler_name(message))(message)
+
+    async def _acknowledge(self) -> None:
+        await asyncio.sleep(ACKNOWLEDGE_SECONDS)
+        await database_sync_to_async(games.push_state)(self.game_id)
 
     @database_sync_to_async
     def _seat(self) -> int | None:

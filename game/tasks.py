@@ -23,7 +23,11 @@ from game.services import (
 
 
 @shared_task
-def advance_game(job_id: int) -> None:
+def advance_game(job_id: int, arguments: dict[str, str] | None = None) -> None:
+    if arguments:
+        with jobs.unclaimed(job_id):
+            referee.advance_game(arguments["game"])
+        return
     with jobs.running(job_id) as job:
         if job:
             referee.advance_game(job.arguments["game"])

@@ -131,6 +131,7 @@ CACHES: dict[str, Any] = {
 }
 if SCALED:
     DATABASES["default"] = env.db("DATABASE_URL") | {
+        "ENGINE": "hgf.postgres",
         "CONN_MAX_AGE": None,
         "CONN_HEALTH_CHECKS": True,
     }
@@ -139,7 +140,7 @@ if SCALED:
     DATABASES["default"]["OPTIONS"] = PREPARING | DATABASES["default"].get("OPTIONS", {})
     CELERY_BROKER_URL = env.str("REDIS_URL")
     CACHES["default"] = {
-        "BACKEND": "django.core.cache.backends.redis.RedisCache",
+        "BACKEND": "hgf.cache.RedisCache",
         "LOCATION": CELERY_BROKER_URL,
     }
     # The other Redis layer times out on an idle connection, and takes the socket with it.
@@ -165,6 +166,7 @@ WHITENOISE_USE_FINDERS = True
 
 # A guest's cookie is all that ties them to their hands.
 SESSION_COOKIE_AGE = 365 * 24 * 3600
+SESSION_ENGINE = "game.sessions"
 SESSION_COOKIE_NAME = "hgf_session"
 CSRF_COOKIE_NAME = "hgf_csrf"
 LOGIN_URL = "account_login"
@@ -222,7 +224,8 @@ CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_HIJACK_ROOT_LOGGER = CELERY_WORKER_REDIRECT_STDOUTS = False
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
-CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 2}
+# The sweeper sends a lost job again, so Redis need not track what workers have taken.
+CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 2, "ack_emulation": False}
 # Celery would otherwise open a new database connection for every task.
 CELERY_DB_REUSE_MAX = 100_000
 CELERY_BEAT_SCHEDULE = {

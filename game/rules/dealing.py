@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -26,6 +27,15 @@ class Deck:
     well_studied: Sequence[str]
     processes: Mapping[str, Sequence[str]]
     neighbours: Mapping[str, frozenset[str]]
+
+    @cached_property
+    def centres(self) -> list[str]:
+        """The genes whose partners can be a board's theme."""
+        return [
+            gene
+            for gene in self.well_studied or sorted(self.neighbours)
+            if len(self.neighbours.get(gene, ())) >= SMALLEST_NEIGHBOURHOOD
+        ]
 
 
 @dataclass(frozen=True)
@@ -67,11 +77,7 @@ def deal(deck: Deck, size: int, seed: int) -> Board:
 
 
 def _draw_theme(deck: Deck, rng: np.random.Generator) -> Theme:
-    centres = [
-        gene
-        for gene in deck.well_studied or sorted(deck.neighbours)
-        if len(deck.neighbours.get(gene, ())) >= SMALLEST_NEIGHBOURHOOD
-    ]
+    centres = deck.centres
     if centres and (not deck.processes or rng.random() < 0.5):
         centre = centres[rng.integers(len(centres))]
         return Theme(f"{centre} and its partners", sorted(deck.neighbours[centre]), centre)

@@ -61,8 +61,8 @@ class Scorer:
         self.bags = bags
         self.settings = settings
         self._grower = forests.GroveGrower(self.matrix, self.labels, bags, **asdict(settings))
-        # A hand is scored at its last pick and again when it is settled.
-        self._recent_score = lru_cache(maxsize=1024)(lambda hand: float(self.scores([hand])[0]))
+        # A game's hands are scored at its last picks and again when it is settled.
+        self._recent = lru_cache(maxsize=1024)(lambda hands: tuple(self.scores(hands).tolist()))
 
     def columns(self, hand: Genes) -> list[int]:
         return sorted(self.column[gene] for gene in hand)
@@ -82,9 +82,11 @@ class Scorer:
         return np.concatenate([forests.auc(self.labels, self.votes(batch)) for batch in batches])
 
     def score(self, hand: Genes) -> float:
-        return self._recent_score(
-            hand if isinstance(hand, Recipe) and hand.tree else frozenset(hand)
-        )
+        return self.score_few([hand])[0]
+
+    def score_few(self, hands: Sequence[Genes]) -> tuple[float, ...]:
+        keys: Any = tuple(hand if tree_of(hand) else frozenset(hand) for hand in hands)
+        return self._recent(keys) if keys else ()
 
     def model(self, hand: Genes) -> Any:
         """The hand's grove as a fitted classifier over the whole deck's columns."""

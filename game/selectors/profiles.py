@@ -19,12 +19,13 @@ def hands_of(player: Player) -> QuerySet[Hand]:
     return finished.select_related("game__study", "arm").defer("report").order_by("-pk")
 
 
-def is_hidden(hand: Hand) -> bool:
+def is_hidden(hand: Hand, daily: set[str] | None = None) -> bool:
     """Whether its scores are still kept from its own player."""
     study = hand.game.study
     if hand.arm and hand.arm.blind and study.revealed_at is None:
         return True
-    return hand.entry is None or secrecy.is_drawn_from(hand.genes, secrecy.daily_cards(study.pk))
+    daily = secrecy.daily_cards(study.pk) if daily is None else daily
+    return hand.entry is None or secrecy.is_drawn_from(hand.genes, daily)
 
 
 def games_in_play(player: Player) -> list[tuple[Game, str, bool]]:

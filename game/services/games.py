@@ -32,13 +32,21 @@ _STUDY_IN_PLAY = (
     "study__classes",
     "study__max_depth",
 )
-_WITH_STUDY = Game.objects.select_related("study").only(
+_IN_PLAY = (
     *(field.name for field in Game._meta.fields if field.name not in ("theme", "created_at")),
     *_STUDY_IN_PLAY,
 )
+_WITH_STUDY = Game.objects.select_related("study").only(*_IN_PLAY)
 _PICKS, _HANDS = Prepared(Pick.objects.all()), Prepared(Hand.objects.all())
 GAMES = Prepared(_WITH_STUDY)
 _LOCKED_GAMES = Prepared(_WITH_STUDY.select_for_update(of=["self"]))
+_LOCKED_VERSIONS = Prepared(Game.objects.select_for_update().values_list("version", flat=True))
+_SEATS_AT_LOCKED_GAMES = Prepared(
+    Hand.objects.filter(withdrawn=False, player__isnull=False)
+    .select_related("game__study")
+    .only("seat", *(f"game__{name}" for name in _IN_PLAY))
+    .select_for_update(of=["game"])
+)
 _LOCKED_PLAYERS = Prepared(Player.objects.select_for_update().values("pk"))
 _NEXT_VERSION = F("version") + 1
 
@@ -98,7 +106,7 @@ def seated(enrolment: Enrolment) -> dict[str, Any]:
 
 @transaction.atomic
 def take_card(*, player_id: int, game_id: UUID, turn: int, gene: str) -> Game:
-    """Record a pick, and with it the job that scores it and answers it."""
+    """Record a pick, and with it the job that scores it, answers it and pushes all that."""
     seat, game = lock_own_game(player_id, game_id)
     if game.waiting:
         raise Refusal("waiting", "Your rival has not arrived yet.")
@@ -109,10 +117,10 @@ def take_card(*, player_id: int, game_id: UUID, turn: int, gene: str) -> Game:
 
 def lock_own_game(player_id: int | None, game_id: UUID) -> tuple[int, Game]:
     """The player's seat at a game that can still be played."""
-    seat = selectors.seat_of(player_id, game_id)
-    if seat is None:
+    hand = _SEATS_AT_LOCKED_GAMES.first(game=game_id, player=player_id)
+    if hand is None:
         raise Refusal("not_yours", "This is not your game.")
-    game = lock_game(game_id)
+    seat, game = hand.seat, hand.game
     if not game.study.is_playable:
         raise Refusal("closed", "This study is not open for play.")
     if game.is_closed:
@@ -124,6 +132,11 @@ def lock_game(game_id: UUID | str) -> Game:
     return _LOCKED_GAMES.get(pk=game_id)
 
 
+def lock_again(game: Game) -> Game:
+    """The same object if the game has not changed since it was read."""
+    return game if _LOCKED_VERSIONS.get(pk=game.pk) == game.version else lock_game(game.pk)
+
+
 def lock_player(player: Player) -> None:
     _LOCKED_PLAYERS.get(pk=player.pk)
 
@@ -131,7 +144,7 @@ def lock_player(player: Player) -> None:
 def record_pick(game: Game, moved: Draft, seat: int, **score: float) -> None:
     """The one path of a move, for people, bots and the clock. The caller holds the game's lock."""
     _PICKS.create(game=game, seat=seat, turn=moved.turn - 1, gene=moved.picks[-1], **score)
-    announce(game, deadline=None if moved.is_over else deadline_for(game, moved.turn))
+    _change(game, deadline=None if moved.is_over else deadline_for(game, moved.turn))
 
 
 def deadline_for(game: Game, turn: int) -> datetime | None:
@@ -164,11 +177,19 @@ def wake_overdue(game_id: UUID | None = None) -> None:
 
 
 def announce(game: Game, **changes: Any) -> None:
-    """Raise the game's version, and push its state once the change is committed."""
-    GAMES.update({"pk": game.pk}, version=_NEXT_VERSION, **changes)
+    _change(game, **changes)
+    push_state(game.pk)
+
+
+def push_state(game_id: UUID) -> None:
+    """To each player, once any open transaction is committed."""
 
     def push() -> None:
-        for seat, state in selectors.game_states(game.pk).items():
-            events.push(events.seat_group(game.pk, seat), state)
+        for seat, state in selectors.game_states(game_id).items():
+            events.push(events.seat_group(game_id, seat), state)
 
     transaction.on_commit(push)
+
+
+def _change(game: Game, **changes: Any) -> None:
+    GAMES.update({"pk": game.pk}, version=_NEXT_VERSION, **changes)

@@ -39,8 +39,23 @@ class GiveWay(Exception):
 
 def enqueue(task: str, *, queue: Job.Queue, study: Study | None, **arguments: Any) -> Job:
     job = _JOBS.create(task=task, queue=queue, study=study, arguments=arguments)
-    transaction.on_commit(lambda: _send(job))
+    carried = [arguments] if queue == Job.Queue.SCORE else []
+    transaction.on_commit(lambda: _send(job, *carried))
     return job
+
+
+@contextmanager
+def unclaimed(job_id: int) -> Iterator[None]:
+    """For a scoring job's first message, which carries its arguments.
+
+    The work is quick and safe to repeat, so it is claimed only to count a failure.
+    """
+    try:
+        yield
+    except Exception:
+        with running(job_id):
+            raise
+    _JOBS.delete(pk=job_id)
 
 
 @contextmanager
@@ -158,5 +173,5 @@ def _recover(jobs: QuerySet[Job]) -> None:
             _send(job)
 
 
-def _send(job: Job) -> None:
-    lanes.send(f"game.tasks.{job.task}", job.pk, queue=job.queue)
+def _send(job: Job, *carried: Any) -> None:
+    lanes.send(f"game.tasks.{job.task}", job.pk, *carried, queue=job.queue)

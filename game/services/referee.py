@@ -18,8 +18,7 @@ from game.rules.draft import Draft
 from game.rules.opponents import OPPONENTS, chance, choose
 from game.rules.table import Table
 from game.services import duels, ratings, results
-from game.services.games import GAMES, announce, lock_game, record_pick
-from game.services.results import score_of
+from game.services.games import GAMES, announce, lock_again, push_state, record_pick
 from game.services.tables import table_of
 
 Score = dict[str, Any]
@@ -31,7 +30,6 @@ _MOVERS = Prepared(Hand.objects.only("seat", "bot", "withdrawn", "misses", "enro
 class _Move(NamedTuple):
     mover: Hand
     moved: Draft
-    score: Score
     if_overdue: bool
 
 
@@ -45,14 +43,13 @@ def advance_game(game_id: str) -> None:
         return
     table, picks, hands = table_of(game.study), _PICKS.all(game=game), _MOVERS.all(game=game)
     draft = game.draft_after([gene for _, _, gene, _ in picks])
-    scores = {
-        turn: score_of(draft.before(turn + 1).hand(seat), table)
-        for turn, seat, _, auc in picks
-        if auc is None
-    }
     moves = [] if game.is_built else list(_moves_for_the_absent(game, draft, hands, table))
-    if scores or moves:
-        draft = _record(game, draft, scores, moves)
+    unscored = {
+        turn: draft.before(turn + 1).hand(seat) for turn, seat, _, auc in picks if auc is None
+    } | {moved.turn - 1: moved.hand(mover.seat) for mover, moved, _ in moves}
+    if unscored:
+        scores = zip(unscored, results.scores_of(list(unscored.values()), table), strict=True)
+        draft = _record(game, draft, dict(scores), moves)
     if game.submitted or draft.is_over:
         results.settle(game, draft, table)
     elif game.mode in Game.DRAFTS and len(draft.hand(0)) == 1 and hands[0].enrolment_id:
@@ -73,27 +70,30 @@ def _moves_for_the_absent(
         )
         draft, overdue = draft.take(seat=mover.seat, turn=draft.turn, gene=gene), False
         mover.misses += not mover.bot
-        yield _Move(mover, draft, score_of(draft.hand(mover.seat), table), not is_absent)
+        yield _Move(mover, draft, not is_absent)
 
 
 @transaction.atomic
 def _record(game: Game, draft: Draft, scores: dict[int, Score], moves: list[_Move]) -> Draft:
     """The draft after the moves that were made. The player or another delivery may come first."""
-    locked, before, now = lock_game(game.pk), draft, timezone.now()
+    locked, before, now = lock_again(game), draft, timezone.now()
     # The version was read before the picks, so an unchanged one vouches for the draft.
-    if locked.version != game.version and locked.draft().turn != draft.turn:
+    if locked is not game and locked.draft().turn != draft.turn:
         moves = []
     n_scored = sum(
         _PICKS.update({"game": game, "turn": turn, "auc": None}, scored_at=now, **score)
         for turn, score in scores.items()
+        if turn < draft.turn
     )
-    for mover, moved, score, if_overdue in moves:
+    for mover, moved, if_overdue in moves:
         if if_overdue and not locked.is_overdue:
             break
-        record_pick(locked, moved, mover.seat, **score)
+        record_pick(locked, moved, mover.seat, **scores[moved.turn - 1])
         if not mover.bot:
             Hand.objects.filter(pk=mover.pk).update(misses=F("misses") + 1)
         draft = moved
-    if n_scored and draft is before:
+    if draft is not before:
+        push_state(game.pk)
+    elif n_scored:
         announce(game)
     return draft

@@ -1,6 +1,6 @@
 """Settling a finished game: each hand's scores and report, and its way into the forest."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -18,7 +18,7 @@ from game.rules.scoring import Grove
 from game.rules.table import Table
 from game.selectors import records, secrecy
 from game.services import crowds, duels, rooms
-from game.services.games import announce, lock_game
+from game.services.games import announce, lock_again
 
 RESULT_FIELDS = [
     *("recipe", "shadow", "rules_version", "auc", "skill", "simplicity", "report", "queries"),
@@ -29,8 +29,9 @@ _HANDS = Prepared(Hand.objects.select_related("enrolment", "arm", "player"))
 _OUTSIDE = Prepared(Hand.objects.filter(entry=None).values_list("pk", flat=True))
 
 
-def score_of(hand: Collection[str] | Recipe, table: Table) -> dict[str, Any]:
-    return graded(table.scorer.score(hand), len(tuple(hand)), table)
+def scores_of(hands: Sequence[Collection[str] | Recipe], table: Table) -> list[dict[str, Any]]:
+    aucs = table.scorer.score_few(hands)
+    return [graded(auc, len(tuple(hand)), table) for auc, hand in zip(aucs, hands, strict=True)]
 
 
 def graded(auc: float, n_genes: int, table: Table) -> dict[str, Any]:
@@ -40,13 +41,13 @@ def graded(auc: float, n_genes: int, table: Table) -> dict[str, Any]:
 def settle(game: Game, draft: Draft, table: Table) -> None:
     """Also lets in a hand that was held back, once its daily board has closed."""
     hands, entries = _HANDS.all(game=game), []
-    for hand in hands:
-        hand.game = game
-        recipe = (
-            Recipe.from_json(hand.recipe) if game.is_built else Recipe.of(draft.hand(hand.seat))
-        )
-        hand.recipe = recipe.to_json()
-        for field, value in score_of(recipe, table).items():
+    recipes = [
+        Recipe.from_json(hand.recipe) if game.is_built else Recipe.of(draft.hand(hand.seat))
+        for hand in hands
+    ]
+    for hand, recipe, score in zip(hands, recipes, scores_of(recipes, table), strict=True):
+        hand.game, hand.recipe = game, recipe.to_json()
+        for field, value in score.items():
             setattr(hand, field, value)
     for hand in (hand for hand in hands if hand.enrolment_id and hand.entry is None):
         grove = _describe(hand, hands, game, draft, table)
@@ -54,7 +55,7 @@ def settle(game: Game, draft: Draft, table: Table) -> None:
         if hand.held_until is None:
             entries.append(crowds.prepare_entry(hand, grove, game.study, table))
     with transaction.atomic():
-        just_ended = lock_game(game.pk).finished_at is None
+        just_ended = lock_again(game).finished_at is None
         outside = _OUTSIDE.all(game=game)
         for hand in hands:
             if hand.pk in outside:

@@ -222,7 +222,8 @@ def record_consent(study: Study, actor: Any) -> None:
 
 
 def lock(study: Study) -> Study:
-    return Study.objects.select_for_update().get(pk=study.pk)
+    # A full lock would hold up every pick, whose job points at the study.
+    return Study.objects.select_for_update(no_key=True).get(pk=study.pk)
 
 
 def log(study: Study, action: str, actor: Any, subject: str = "", reason: str = "") -> None:

@@ -7,7 +7,7 @@ from django.views.decorators.http import require_safe
 
 from game import drawing
 from game.forms import ExpertiseForm
-from game.models import Game, Hand
+from game.models import Game, Gene, Hand
 from game.rules import clock, explaining
 from game.selectors import cards, games, participation, profiles, rankings, secrecy, standings
 from game.views.access import own_hand
@@ -31,18 +31,19 @@ def result(request: HttpRequest, game_id: UUID) -> HttpResponse:
         "others": [o for o in participation.opponents_in(study) if rival and o.key != rival.bot],
         "questions": ExpertiseForm.if_unanswered(study, own.enrolment),
     }
-    if profiles.is_hidden(own):
+    daily, held = secrecy.daily_cards(study.pk), _cards_by_seat(game, own, rival)
+    if profiles.is_hidden(own, daily):
         context |= {
-            "cards": _cards(own.game, own),
+            "cards": held[own.seat],
             "blind": not participation.may_see_scores(own.player, study),
         }
         return render(request, "game/result_hidden.html", context)
-    shares, daily = dict(own.report["shares"]), secrecy.daily_cards(study.pk)
+    shares, faces = dict(own.report["shares"]), {gene.symbol: gene for gene in held[own.seat]}
     if secrecy.is_drawn_from(list(shares)[1:], daily):
         own.report["auc_without_lead"] = None
-    context |= _contest(own, rival, daily) | {
+    context |= _contest(own, rival, daily, held) | {
         "own": own,
-        "work": [(gene, shares[gene.symbol]) for gene in cards.faces(list(shares))],
+        "work": [(faces[symbol], share) for symbol, share in shares.items()],
         "tree": drawing.tree_layout(own.report["tree"]),
         "leaves": explaining.leaves_in_words(own.report["tree"]),
         "place": rankings.place_of(own.player_id, crowd) if game.mode in game.DRAFTS else None,
@@ -50,16 +51,22 @@ def result(request: HttpRequest, game_id: UUID) -> HttpResponse:
     return render(request, "game/result.html", context)
 
 
-def _contest(own: Hand, rival: Hand | None, daily: set[str]) -> dict[str, Any]:
+def _contest(
+    own: Hand, rival: Hand | None, daily: set[str], held: dict[int, list[Gene]]
+) -> dict[str, Any]:
     if rival is None or secrecy.is_drawn_from(rival.genes, daily):
-        return {"outcome": "alone", "sides": [(own, _cards(own.game, own))]}
+        return {"outcome": "alone", "sides": [(own, held[own.seat])]}
     places = clock.places([own.auc or 0, rival.auc or 0], [own.misses, rival.misses])
     return {
         "outcome": "drawn" if places[0] == places[1] else "won" if places[0] == 1 else "lost",
         "forfeit": max(own.misses, rival.misses) >= clock.MISSES_TO_FORFEIT,
-        "sides": [(hand, _cards(own.game, hand)) for hand in (own, rival)],
+        "sides": [(hand, held[hand.seat]) for hand in (own, rival)],
     }
 
 
-def _cards(game: Game, hand: Hand) -> list[Any]:
-    return cards.faces(game.draft().hand(hand.seat) or hand.genes)
+def _cards_by_seat(game: Game, *hands: Hand | None) -> dict[int, list[Gene]]:
+    """In the order taken."""
+    draft = game.draft()
+    held = {hand.seat: draft.hand(hand.seat) or hand.genes for hand in hands if hand}
+    faces = iter(cards.faces([symbol for symbols in held.values() for symbol in symbols]))
+    return {seat: [next(faces) for _ in symbols] for seat, symbols in held.items()}

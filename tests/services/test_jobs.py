@@ -30,10 +30,12 @@ def test_the_sweeper_sends_a_lost_job_again_but_not_a_fresh_one(game, lost_job, 
     assert [pick.auc is not None for pick in game.picks.all()] == [True, True]
 
 
-def test_a_task_delivered_twice_does_its_work_once(game, lost_job):
-    tasks.advance_game(lost_job.pk)
+@pytest.mark.parametrize("is_first", [True, False])
+def test_a_task_delivered_twice_does_its_work_once(game, lost_job, is_first):
+    message = lost_job.pk, lost_job.arguments if is_first else None
+    tasks.advance_game(*message)
     before = list(game.picks.values())
-    tasks.advance_game(lost_job.pk)
+    tasks.advance_game(*message)
     assert list(game.picks.values()) == before
     assert len(before) == 2
 
@@ -52,6 +54,18 @@ def test_a_job_that_always_fails_stops_and_can_be_retried(game, lost_job, monkey
     monkeypatch.undo()
     assert jobs.retry(Job.objects.all()) == 1
     assert game.picks.count() == 2
+
+
+def test_a_failure_at_the_first_message_is_counted_and_tried_again(game, lost_job, monkeypatch):
+    monkeypatch.setattr("game.services.referee.advance_game", lambda game: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        tasks.advance_game(lost_job.pk, lost_job.arguments)
+    assert Job.objects.values_list("status", "attempts").get() == ("queued", 1)
+
+    monkeypatch.undo()
+    age_jobs()
+    tasks.sweep()
+    assert (game.picks.count(), Job.objects.count()) == (2, 0)
 
 
 def test_a_host_drops_its_copies_of_what_another_has_deleted(settings, tmp_path):

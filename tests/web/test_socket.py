@@ -50,15 +50,20 @@ def pick(turn, gene):
     return json.dumps({"type": "pick", "turn": turn, "gene": gene})
 
 
-def test_a_pick_is_acknowledged_scored_and_answered_by_pushes(game, player, client):
+def test_a_pick_is_scored_and_answered_by_a_push(game, player, client):
     heard = talk(game, factories.sign_in(client, player), [pick(0, game.board[0])])
-    states = {state["version"]: state["picks"] for state in heard}
-    assert [[p["auc"] is not None for p in states[version]] for version in range(3)] == [
+    assert [[p["auc"] is not None for p in state["picks"]] for state in heard[:2]] == [
         [],
-        [False],
         [True, True],
     ]
-    assert talk(game, client)[0]["picks"] == states[2]
+    assert talk(game, client)[0]["picks"] == heard[1]["picks"]
+
+
+def test_a_pick_whose_score_is_late_is_acknowledged(game, player, client, no_worker, monkeypatch):
+    monkeypatch.setattr("game.consumers.ACKNOWLEDGE_SECONDS", 0)
+    heard = talk(game, factories.sign_in(client, player), [pick(0, game.board[0])])
+    # The first state comes on connecting, and one follows the refusal that ends the talk.
+    assert [[p["auc"] for p in state["picks"]] for state in heard] == [[], [None], [None]]
 
 
 def test_a_repeated_message_is_refused(game, player, client):
