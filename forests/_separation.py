@@ -5,8 +5,10 @@ the inner products gives each sample a short axis of its own. That is the SVM wi
 and its margins are still distances between hulls, so adding a class never widens one.
 """
 
+import math
 import warnings
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -119,6 +121,20 @@ class Separators:
         if (left, right) not in self._found:
             self._found[left, right] = self._solve(left, right)
         return self._found[left, right]
+
+    def upper_bound(self, left: Group, right: Group) -> float:
+        """No margin is wider than the distance between the two sides' means."""
+        sizes, sums = self._by_class
+        shares = np.zeros(len(sizes))
+        for sign, side in (-1, left), (1, right):
+            shares.put(side, sign / sum(sizes[k] for k in side))
+        return math.sqrt(max(shares @ sums @ shares, 0.0))
+
+    @cached_property
+    def _by_class(self) -> tuple[list[int], np.ndarray]:
+        """The classes' sizes, and the sums of `products` for each pair of classes."""
+        members = self.labels == np.arange(self.labels.max() + 1)[:, None]
+        return members.sum(axis=1).tolist(), members @ self.products @ members.T
 
     def _solve(self, left: Group, right: Group) -> Separator:
         side = np.zeros(self.labels.max() + 2)

@@ -35,16 +35,18 @@ def sizes_to_try(n_features: int) -> np.ndarray:
 
 
 def threshold(
-    centred: np.ndarray, separators: Sequence[Separator], ridge: float, sizes: np.ndarray
+    centred: np.ndarray,
+    products: np.ndarray,
+    separators: Sequence[Separator],
+    ridge: float,
+    sizes: np.ndarray,
 ) -> list[Thresholdings]:
     """With several sizes, `centred` should be in column order."""
     duals = np.array([np.bincount(s.samples, s.duals, len(centred)) for s in separators])
-    directions = duals @ centred
+    directions, wholes = duals @ centred, duals @ products - ridge * duals
     return [
         _cut_down(centred, separator, ridge, sizes, direction, whole)
-        for separator, direction, whole in zip(
-            separators, directions, directions @ centred.T, strict=True
-        )
+        for separator, direction, whole in zip(separators, directions, wholes, strict=True)
     ]
 
 

@@ -145,7 +145,7 @@ class MarginTreeClassifier(ClassifierMixin, BaseEstimator):
             separators = Separators(products, labels)
             splits = arrange_classes(separators, self.linkage)
             found = [separators.between(*split) for split in splits]
-            return dict(zip(splits, threshold(centred, found, ridge, sizes), strict=True))
+            return dict(zip(splits, threshold(centred, products, found, ridge, sizes), strict=True))
 
         tree, results = grow(labels), None
         alpha: Any = self.alpha

@@ -150,6 +150,18 @@ def test_greedy_stays_exact_with_slack(seed):
     assert MarginTreeClassifier("greedy").fit(X, y).junctions_[0].margin == pytest.approx(widest)
 
 
+@pytest.mark.parametrize("n_features", [3, 200])
+def test_the_distance_between_means_bounds_every_margin(n_features):
+    X, y = grouped(5, 0, n_each=8, n_features=n_features)
+    y[::3] = -1
+    separators = Separators(inner_products(X - X.mean(axis=0), "auto")[0], y)
+    for split in [*all_splits(range(5)), *all_splits([0, 2, 3])]:
+        means = [np.isin(y, side) / np.isin(y, side).sum() for side in split]
+        between = np.subtract(*means) @ separators.products @ np.subtract(*means)
+        assert separators.between(*split).margin < separators.upper_bound(*split)
+        assert separators.upper_bound(*split) == pytest.approx(between**0.5)
+
+
 @pytest.mark.parametrize("alpha", [0, 0.5, 0.9, 1])
 def test_thresholding_keeps_the_fewest_columns_that_leave_the_share(alpha):
     X, y = five_classes(0)
