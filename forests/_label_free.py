@@ -54,6 +54,7 @@ class _LabelFreeGrower(Grower):
             masses=masses.reshape(2, -1),
             spreads=spreads.reshape(2, -1),
             spare=spare,
+            shares=1 / np.arange(n, dtype=np.float32).clip(1),
             dimensions=np.empty(size, np.int64),
             points=np.empty(n * max(size, 1), np.float32),
             moments=moments.reshape(2, -1),

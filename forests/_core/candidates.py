@@ -234,7 +234,7 @@ def _draw_patch(sampler: Sampler, work: Workspace, cells: np.ndarray, lane: int)
 def _draw_patches(
     sampler: Sampler, work: Workspace, side: int, used: int, wanted: int
 ) -> tuple[int, int, int]:
-    """Coefficients stay at 1, and `add_patches` reads no unused lane or term."""
+    """Coefficients stay at 1, and `project_each` reads no unused lane or term."""
     n_lanes = min(wanted, LANES)
     for lane in range(n_lanes):
         work.n_terms[side, lane] = _draw_patch(sampler, work, work.columns[side], lane)

@@ -300,6 +300,37 @@ def permute(_: Any, vector: Any, order: Any) -> Any:
     return vector(vector, INTS), generate
 
 
+# Three rounds of shuffles, each of which AVX has one instruction for. A round takes the rows in
+# pairs at some distance, and makes two new rows of each pair.
+_TRANSPOSITION = [
+    (2, [0, 8, 1, 9, 4, 12, 5, 13], [2, 10, 3, 11, 6, 14, 7, 15]),
+    (1, [0, 8, 1, 9, 4, 12, 5, 13], [2, 10, 3, 11, 6, 14, 7, 15]),
+    (4, [0, 1, 2, 3, 8, 9, 10, 11], [4, 5, 6, 7, 12, 13, 14, 15]),
+]
+
+
+@intrinsic
+def transpose(_: Any, array: Any, first_row: Any) -> Any:
+    """Swap rows and lanes in the eight rows from `first_row` on."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        numbers = [builder.add(args[1], args[1].type(i)) for i in range(LANES)]
+        starts = (builder.mul(row, row.type(LANES)) for row in numbers)
+        pointers = [lanes_address(context, builder, array, args[0], i) for i in starts]
+        rows = [builder.load(pointer, align=4) for pointer in pointers]
+        for distance, *orders in _TRANSPOSITION:
+            for low in (row for row in range(LANES) if not row & distance):
+                pair = rows[low], rows[low + distance]
+                rows[low], rows[low + distance] = (
+                    builder.shuffle_vector(*pair, ir.VectorType(_INDEX, LANES)(order))
+                    for order in orders
+                )
+        for row, pointer in zip(rows, pointers, strict=True):
+            builder.store(row, pointer, align=4)
+
+    return types.void(array, types.intp), generate
+
+
 @intrinsic
 def root(_: Any, vector: Any) -> Any:
     """The square root."""

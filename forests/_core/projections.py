@@ -11,18 +11,19 @@ from .lanes import (
     float_bits,
     floats,
     greater,
-    lane_numbers,
     lesser,
     load,
     load_at,
     mask_bits,
     prefetch,
-    put,
     root,
     store,
+    store_at,
     take,
+    take_listed,
     take_one,
     take_two,
+    transpose,
     where,
 )
 from .records import RANDOM_CUT, SQUARED_ERROR, Features, Matrix, Summary, Workspace
@@ -94,20 +95,48 @@ def project(
 
 
 @inline
-def add_patches(
+def _gather(table: Matrix, work: Workspace, position: int, column: int) -> Any:
+    """A column's values for the eight samples from `position` on."""
+    if table.row_step == 1:  # A constant spares eight products.
+        return take_listed(table.flat, work.samples, position, 1, column * table.column_step)
+    return take_listed(table.flat, work.samples, position, table.row_step, column)
+
+
+@inline
+def copy_node(table: Matrix, work: Workspace, start: int, n: int) -> None:
+    """Gather each column once, for candidates that would each gather it again."""
+    length = (n + LANES - 1) & -LANES
+    for column in range(len(work.node_values)):
+        for i in range(0, n, LANES):
+            store_at(work.node_values, column * length + i, _gather(table, work, start + i, column))
+
+
+@inline
+def project_each(
     table: Matrix, work: Workspace, start: int, n: int, side: int, n_lanes: int
 ) -> None:
-    """As `project`, with eight samples in the lanes, so that no patch waits for a larger one."""
-    columns, projected = work.columns[side], work.projected[side]
-    for lane in range(LANES):
-        n_terms = work.n_terms[side, lane] if lane < n_lanes else 0
-        for i in range(0, n, LANES):
-            rows, total = load_at(work.samples, start + i), floats(0.0)
-            for term in range(n_terms):
-                total += take(
-                    table.flat, rows, table.row_step, columns[term, lane] * table.column_step
-                )
-            put(projected, (lane_numbers() + i) * LANES + lane, total)
+    """As `project`, with eight samples in the lanes, so that no sum waits for a longer one."""
+    columns, projected, length = work.columns[side], work.projected[side], (n + LANES - 1) & -LANES
+    for row in range(length):
+        store(projected, row, 0.0)
+    for lane in range(n_lanes):
+        n_terms = max(work.n_terms[side, lane], 1)
+        for term in range(n_terms):
+            column, weight = columns[term, lane], work.coefficients[side, term, lane]
+            if len(work.node_values):
+                for i in range(0, n, LANES):
+                    values = load_at(work.node_values, column * length + i)
+                    store(projected, i + lane, load(projected, i + lane) + values * weight)
+                continue
+            is_last = term + 1 == n_terms
+            ahead = columns[0, min(lane + 1, n_lanes - 1)] if is_last else columns[term + 1, lane]
+            for i in range(0, n, LANES):
+                row = work.samples[np.uint64(start + i)] * table.row_step
+                prefetch(table.flat, ahead * table.column_step + row)
+                values = _gather(table, work, start + i, column)
+                store(projected, i + lane, load(projected, i + lane) + values * weight)
+    for i in range(0, n, LANES):
+        transpose(projected, i)
 
 
 @inline
@@ -164,14 +193,14 @@ def value_range(projected: np.ndarray, n: int) -> tuple[Any, Any, bool]:
 
 
 @inline
-def _in_order(bits: Any) -> Any:
+def in_order(bits: Any) -> Any:
     """Turn a float's bits into an integer that sorts as the float does, or back."""
     return bits ^ ((bits >> 31) & 0x7FFFFFFF)
 
 
 @inline
 def _probe(work: Workspace, place: int) -> Any:
-    return bits_as_floats(_in_order(load(work.keys, place)))
+    return bits_as_floats(in_order(load(work.keys, place)))
 
 
 @inline
@@ -192,7 +221,7 @@ def tame_tails(work: Workspace, projected: np.ndarray, n: int, low: Any, high: A
     Their order stays. Without this, shallow oblique trees on raw counts lose up to 0.1 of accuracy.
     """
     for i in range(_PROBES):
-        store(work.keys, i, _in_order(float_bits(greater(load(projected, i * n // _PROBES), low))))
+        store(work.keys, i, in_order(float_bits(greater(load(projected, i * n // _PROBES), low))))
     sort_lanes(work.keys, _PROBES)
     least, lower = _probe(work, 0), _probe(work, _PROBES // 4)
     upper, most = _probe(work, 3 * _PROBES // 4), _probe(work, _PROBES - 1)

@@ -158,6 +158,7 @@ class Workspace(NamedTuple):
     coefficients: np.ndarray  # (side, term, lane)
     n_terms: np.ndarray  # (side, lane)
     projected: np.ndarray  # (side, position, lane)
+    node_values: np.ndarray  # room for (column, position), if candidates share many columns
     keys: np.ndarray  # (position, lane)
     sums: np.ndarray  # (class or output, lane)
     bins: np.ndarray  # (quantity, bin, lane), flat; all 0 between scans

@@ -9,10 +9,11 @@ from .jit import inline, replaceable
 from .lanes import LANES, in_lane, lane_numbers, mask_bits, top_lane, where
 from .narrow import improve_narrowly, is_narrow
 from .projections import (
-    add_patches,
+    copy_node,
     is_crowded,
     order_categories,
     project,
+    project_each,
     spread,
     tame_tails,
     value_range,
@@ -49,7 +50,9 @@ def improve(
     if is_narrow(features, goal, work, node, n_lanes):
         return improve_narrowly(features, goal, work, start, len(samples), side, n_lanes, best)
     if sampler.kind == PATCHES:
-        add_patches(features.table, work, start, len(samples), side, n_lanes)
+        if best.gain < 0:
+            copy_node(features.table, work, start, len(samples))
+        project_each(features.table, work, start, len(samples), side, n_lanes)
     else:
         project(features.table, work, samples, side, n_lanes, sampler.kind == GAUSSIAN_SUMS)
     for lane in range(n_lanes if features.max_categories else 0):

@@ -58,10 +58,11 @@ def test_every_split_has_the_lowest_score(score, standardize, n, weighted):
 
 
 @pytest.mark.parametrize("draw", ["standard_normal", "standard_cauchy", "random", "lognormal"])
-def test_no_better_cut_is_ruled_out_unseen(draw):
+@pytest.mark.parametrize("weighted", [True, False])
+def test_no_better_cut_is_ruled_out_unseen(draw, weighted):
     rng = np.random.default_rng(1)
     x = getattr(rng, draw)(size=200).astype(np.float32).astype(np.float64)
-    weights = rng.uniform(0.2, 3, 200)
+    weights = rng.uniform(0.2, 3, 200) if weighted else np.ones(200)
     forest = GeodesicForest(1, standardize=False, max_depth=4, random_state=0)
     tree = forests.export_dict(forest.fit(x[:, None], sample_weight=weights))
     splits = [s for s in reference.visit(tree, x[:, None], np.arange(200)) if "left" in s[0]]
@@ -77,9 +78,22 @@ def test_no_better_cut_is_ruled_out_unseen(draw):
 def test_large_nodes_are_sorted(n):
     X = np.random.default_rng(n).exponential(size=(n, 1))
     values, sizes = np.sort(X[:, 0]) - X.mean(), np.arange(1, n)
-    best = sizes[np.argmax(values.cumsum()[:-1] ** 2 / sizes / (n - sizes))]
+    costs = values @ values - n * values.cumsum()[:-1] ** 2 / sizes / (n - sizes)
     forest = GeodesicForest(1, criterion="two-means", max_depth=1).fit(X)
-    assert forest.trees_.stats["n_samples"][1] == best == np.sum(forest.leaves_ == 1)
+    n_left = np.sum(forest.leaves_ == 1)
+    assert forest.trees_.stats["n_samples"][1] == n_left
+    # As near as float32 can tell.
+    assert costs[n_left - 1] == pytest.approx(costs.min(), rel=2e-7)
+
+
+def test_a_cut_parts_neighbouring_numbers_and_never_the_two_zeros():
+    tiny = np.finfo(np.float32).tiny
+    for low, high in (1, np.nextafter(np.float32(1), 2)), (-tiny, 0), (0, tiny):
+        X = np.array([low, low, low, high, high, high], np.float32)[:, None]
+        X[[1, 4]] = np.where(X[[1, 4]] == 0, -0.0, X[[1, 4]])
+        forest = GeodesicForest(1, standardize=False, min_samples_split=2, random_state=0).fit(X)
+        assert forest.leaves_.ravel().tolist() == [1, 1, 1, 2, 2, 2]
+        assert forest.trees_.stats["n_samples"].tolist() == [6, 3, 3]
 
 
 def test_defaults_follow_the_samples_and_ignore_scale():

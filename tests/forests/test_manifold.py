@@ -59,6 +59,15 @@ def test_patches_are_drawn_as_stated(grid):
     np.testing.assert_allclose(forest.coverage_, coverage)
 
 
+@pytest.mark.parametrize("n", [50, 5000], ids=["by columns", "by rows"])
+def test_copying_a_nodes_columns_changes_no_tree(n, monkeypatch):
+    X, y = noise(GRIDS[2], n)
+    forest = ManifoldForestClassifier(3, max_features=20, max_depth=6, random_state=0, **GRIDS[2])
+    copied = forest.fit(X, y).apply(X)
+    monkeypatch.setattr("forests._growth.Grower._rereads_columns", lambda grower: False)
+    np.testing.assert_array_equal(forest.fit(X, y).apply(X), copied)
+
+
 @pytest.mark.parametrize("grid", GRIDS)
 def test_every_split_is_the_best_patch(grid):
     X, y = noise(grid, 30)

@@ -5,8 +5,19 @@ from typing import Any
 import numpy as np
 
 from ..jit import inline
-from ..lanes import LANES, floats, ints, lane_numbers, lesser, load, store, take
-from ..projections import tame_tails, value_range
+from ..lanes import (
+    LANES,
+    bits_as_floats,
+    float_bits,
+    floats,
+    ints,
+    lane_numbers,
+    lesser,
+    load,
+    store,
+    take,
+)
+from ..projections import in_order, tame_tails, value_range
 from ..records import POSITION_BITS, Summary, Workspace
 from ..sorting import BLOCK, MAX_SORTED_ROWS, merge_blocks, sort_lanes
 from .records import Sweep
@@ -62,3 +73,25 @@ def put_in_order(
         store(sweep.masses[1], row, right)
         right += load(sweep.weights, row)
     return low, scale
+
+
+@inline
+def count_sides(sweep: Sweep, n: int) -> None:
+    """Fill `masses` for a node whose samples all weigh 1."""
+    for row in range(n):
+        count = floats(np.int32(row + 1))
+        store(sweep.masses[0], row, count)
+        store(sweep.masses[1], row, floats(n) - count)
+
+
+@inline
+def sort_values(sweep: Sweep, projected: np.ndarray, n: int) -> None:
+    """Fill `keys` alone, with the values' own bits: enough where only the values matter."""
+    for i in range(n):
+        store(sweep.keys, i, in_order(float_bits(load(projected, i))))
+    _sort(sweep.keys, n)
+
+
+@inline
+def value_of(keys: Any) -> Any:
+    return bits_as_floats(in_order(keys))

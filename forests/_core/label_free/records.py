@@ -33,6 +33,7 @@ class Sweep(NamedTuple):
     masses: np.ndarray  # (side, row, lane): the side's weight
     spreads: np.ndarray  # (side, row, lane): what the criterion measures on the side
     spare: np.ndarray  # (row or position, lane)
+    shares: np.ndarray  # 1 / i at i
     dimensions: np.ndarray  # the columns of the table in which a node is measured
     points: np.ndarray  # the node's part of the table: (position, dimension), or one row of it
     moments: np.ndarray  # (mean or step, dimension, lane)

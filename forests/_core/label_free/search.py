@@ -22,13 +22,20 @@ from ..lanes import (
     top_lane,
     where,
 )
-from ..projections import project, value_range
+from ..projections import project_each, value_range
 from ..records import Cut, Features, Sampler, Summary, Workspace
 from ..rng import uniform
 from ..scan import Goal
-from .ordering import put_in_order
+from .ordering import count_sides, put_in_order, sort_values, value_of
 from .records import FAST_BIC, GAUSSIAN, RANDOM, RENYI, TWO_MEANS, Judge, Sweep
-from .spreads import gather_points, gaussian_entropies, ln, neighbour_distances, sum_squares
+from .spreads import (
+    gather_points,
+    gaussian_entropies,
+    ln,
+    neighbour_distances,
+    sum_plain_squares,
+    sum_squares,
+)
 
 # As a share of the squared range of the candidate in the node. Tied values would have none.
 VARIANCE_FLOOR = 1e-6
@@ -159,14 +166,21 @@ class Search(NamedTuple):
         """Return the best cut of the batch on `side`, if it beats `best`. Any cut gains 0."""
         judge, sweep, n = self.judge, self.sweep, node.n_samples
         samples, projected = work.samples[start : start + n], work.projected[side]
+        plain = node.unweighted and judge.criterion >= TWO_MEANS
         if best.gain < 0:
             sweep.lowest[0] = np.inf
+            count_sides(sweep, n * plain)
             gather_points(judge, sweep, samples, work.random)
         units = _scale_terms(judge, work, side)
-        project(features.table, work, samples, side, n_lanes, False)
-        low, high, _ = value_range(projected, n)
-        width = high - low
-        low, scale = put_in_order(sweep, work, node, projected, low, high)
+        project_each(features.table, work, start, n, side, n_lanes)
+        if plain:
+            sort_values(sweep, projected, n)
+            low, high = value_of(load(sweep.keys, 0)), value_of(load(sweep.keys, n - 1))
+            width, scale = high - low, floats(1.0)
+        else:
+            low, high, _ = value_range(projected, n)
+            width = high - low
+            low, scale = put_in_order(sweep, work, node, projected, low, high)
         if judge.criterion == RANDOM:
             costs, keys = _at_random(goal, sweep, n, work.random)
         else:
@@ -174,6 +188,8 @@ class Search(NamedTuple):
                 gaussian_entropies(judge, sweep, n, goal.min_samples)
             elif judge.criterion == RENYI:
                 neighbour_distances(judge, sweep, samples, work.weights, node.unweighted)
+            elif plain:
+                sum_plain_squares(sweep, n, low, high)
             else:
                 sum_squares(sweep, n, width)
             offsets = floats(np.inf)
@@ -181,6 +197,8 @@ class Search(NamedTuple):
                 own = n * np.log(_unit(width, units, lane))
                 offsets = where(lane_numbers() != lane, offsets, own)
             costs, keys = _cheapest(judge, goal, sweep, n, offsets)
+        if plain:  # A value goes left if it is below the next number after the left's last.
+            low, keys = value_of(keys + 1), ints(0)
         for lane in range(n_lanes):
             cost, unit = np.float64(in_lane(costs, lane)), _unit(width, units, lane)
             if judge.criterion == TWO_MEANS:

@@ -11,6 +11,7 @@ from ..jit import inline
 from ..lanes import floats, greater, lesser, load, root, store, take, where
 from ..rng import below
 from ..scan import log2
+from .ordering import value_of
 from .records import Judge, Sweep
 
 _TINY = 1e-30
@@ -49,6 +50,24 @@ def sum_squares(sweep: Sweep, n: int, width: Any) -> None:
     for step in range(n - 1):  # Each mean waits for the last, so the two sides take turns.
         left = _add_square(sweep, n, 0, step, shrink, left[0], left[1])
         right = _add_square(sweep, n, 1, step, shrink, right[0], right[1])
+
+
+@inline
+def sum_plain_squares(sweep: Sweep, n: int, low: Any, high: Any) -> None:
+    """As `sum_squares`, after `sort_values`. With running sums, no step waits for a product."""
+    shrink = 1.0 / greater(high - low, 1e-37)
+    left = right = on_left = on_right = floats(0.0)
+    store(sweep.spreads[0], 0, 0.0)
+    store(sweep.spreads[1], n - 2, 0.0)
+    for size in range(1, n - 1):
+        share, kept = floats(sweep.shares[size]), floats(np.float32(1) - sweep.shares[size + 1])
+        above = (value_of(load(sweep.keys, size)) - low) * shrink
+        below = (high - value_of(load(sweep.keys, n - 1 - size))) * shrink
+        up, down = above - left * share, below - right * share
+        left, right = left + above, right + below
+        on_left, on_right = on_left + up * up * kept, on_right + down * down * kept
+        store(sweep.spreads[0], size, on_left)
+        store(sweep.spreads[1], n - 2 - size, on_right)
 
 
 @inline
