@@ -157,8 +157,10 @@ class BaseForest(BaseEstimator):
             self.min_weight_fraction_leaf,
             getattr(self, "min_impurity_decrease", 0.0),
         )
-        features = lay_out(X, self.encoding_.n_categories(X.shape[1]), self._projects, n_threads)
-        return Grower(features, targets, rules, self._make_sampler(X, finder), bag_size)
+        sampler = self._make_sampler(X, finder)
+        n_categories = self.encoding_.n_categories(X.shape[1])
+        features = lay_out(X, n_categories, self._projects, n_threads, sampler.copies_nodes)
+        return Grower(features, targets, rules, sampler, bag_size)
 
     def _check_columns(self, table: Any, reset: bool) -> None:
         """scikit-learn's check takes longer than predicting a row, so it runs only if needed."""

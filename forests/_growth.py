@@ -18,7 +18,6 @@ from ._core.records import (
     MEMBER,
     N_BINS,
     NODE,
-    PATCHES,
     PENDING,
     STATS,
     TERM,
@@ -153,20 +152,12 @@ class Grower:
             coefficients=coefficients.reshape(2, -1, LANES),
             n_terms=counts.view(np.int32),
             projected=projected.reshape(2, -1, LANES),
-            node_values=np.empty((n_columns * self._rereads_columns(), n), np.float32),
+            node_values=np.empty((n_columns * self.sampler.copies_nodes, n), np.float32),
             keys=keys.view(np.int32),
             sums=sums,
             bins=bins.ravel(),
             category_sums=np.empty((self.features.max_categories, 2)),
         )
-
-    def _rereads_columns(self) -> bool:
-        """Whether a node's patches cover the columns twice over."""
-        if self.sampler.kind != PATCHES:
-            return False
-        lengths, least, most, _ = self.sampler.axes.T
-        covered = self.sampler.n_candidates.max() * np.prod((least + most) / (2 * lengths))
-        return bool(covered >= 2)
 
     def _visits(self, n_samples: int) -> int:
         """The work at a tree's root, in visits of the scan to a sample."""

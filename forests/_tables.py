@@ -55,9 +55,11 @@ def column_medians(X: np.ndarray) -> np.ndarray:
     return (np.nan_to_num(middles) / 2).sum(axis=0)
 
 
-def lay_out(X: np.ndarray, n_categories: np.ndarray, projects: bool, n_threads: int) -> Features:
+def lay_out(
+    X: np.ndarray, n_categories: np.ndarray, projects: bool, n_threads: int, by_rows: bool = False
+) -> Features:
     if projects:
-        X = table = np.asarray(X, order=best_order(X))
+        X = table = np.asarray(X, order="C" if by_rows else best_order(X))
     else:
         table = rank_columns(X, n_threads)
     return Features(

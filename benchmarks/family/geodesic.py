@@ -15,7 +15,7 @@ from sklearn.preprocessing import minmax_scale, scale
 from forests.datasets.geodesic import make_helix, make_line, make_mixture, make_sphere
 from forests.geodesic import GeodesicForest, geodesic_recall
 
-from .harness import Run, fit_in_treeple, seconds, table
+from .harness import Run, race_treeple, table
 
 N_SAMPLES, K = 1000, 50
 NOISE = 2, 10, 100, 1000, 10_000
@@ -87,10 +87,10 @@ def _race(criterion: str, n_noise: int, sizes: tuple[int, ...]) -> Iterator[list
     X = X.astype(np.float32)
     shared: dict[str, Any] = SETTINGS | {"min_samples_leaf": 2, "feature_combinations": 1.0}
     theirs = shared | {"criterion": criterion.replace("-", "")}
-    peer = fit_in_treeple("UnsupervisedObliqueRandomForest", theirs, X=X, test=X)
-    for n_trees in sizes:
-        forest = GeodesicForest(n_trees, criterion=criterion, standardize=False, **shared)
-        ours = seconds(partial(forest.fit, X))
+    forests = [GeodesicForest(n, criterion=criterion, standardize=False, **shared) for n in sizes]
+    fits = [partial(forest.fit, X) for forest in forests]
+    times, peer = race_treeple(fits, "UnsupervisedObliqueRandomForest", theirs, X=X, test=X)
+    for n_trees, forest, ours in zip(sizes, forests, times, strict=True):
         found = geodesic_recall(forest.kneighbors(None, K, False), distances)
         cells = ["missing"] * 4
         if peer:

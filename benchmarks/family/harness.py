@@ -6,6 +6,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -45,6 +46,25 @@ def seconds(work: Callable[[], object], repeats: int = 3) -> float:
             work()
             times.append(time.perf_counter() - start)
     return float(np.median(times[1:]))
+
+
+def in_turns(*clocks: Callable[[], float], rounds: int = 3) -> list[float]:
+    """Each clock's median. They take turns, so that a slow spell of the machine meets them all."""
+    return np.median([[clock() for clock in clocks] for _ in range(rounds)], axis=0).tolist()
+
+
+def race_treeple(
+    works: Sequence[Callable[[], object]], estimator: str, settings: dict[str, Any], **arrays: Any
+) -> tuple[list[float], tuple[float, np.ndarray] | None]:
+    """Our seconds for each work, and what `fit_in_treeple` gives, as medians over three turns."""
+    fits = []
+
+    def theirs() -> float:
+        fits.append(fit_in_treeple(estimator, settings, **arrays))
+        return fits[-1][0] if fits[-1] else np.nan
+
+    peer, *ours = in_turns(theirs, *(partial(seconds, work, 1) for work in works))
+    return ours, fits[-1] and (peer, fits[-1][1])
 
 
 def fit_in_treeple(

@@ -11,7 +11,7 @@ from forests import RandomForestClassifier
 from forests.datasets.manifold import make_bars, make_circle, make_impulse
 from forests.manifold import ManifoldForestClassifier
 
-from .harness import Run, fit_in_treeple, seconds, table
+from .harness import Run, race_treeple, table
 
 N_TEST, N_DRAWS = 10_000, 5
 
@@ -77,10 +77,16 @@ def speed(run: Run) -> str:
             X = X.astype(np.float32)
             shared: dict[str, Any] = settings | {"random_state": 0}
             forest = ManifoldForestClassifier(replace=True, stratify=False, **shared)
-            ours = seconds(partial(forest.fit, X, y))
-            error = 1 - forest.score(test, truth)
             theirs = {names.get(key, key): value for key, value in shared.items()}
-            peer = fit_in_treeple("PatchObliqueRandomForestClassifier", theirs, X=X, y=y, test=test)
+            [ours], peer = race_treeple(
+                [partial(forest.fit, X, y)],
+                "PatchObliqueRandomForestClassifier",
+                theirs,
+                X=X,
+                y=y,
+                test=test,
+            )
+            error = 1 - forest.score(test, truth)
             cells = ["missing"] * 3
             if peer:
                 wrong = np.mean(peer[1].argmax(axis=1) != truth)

@@ -15,7 +15,7 @@ from sklearn.svm import SVC
 
 from forests.margin_tree import MarginTreeClassifier, plot_margin_tree
 
-from .harness import Run, seconds, table
+from .harness import Run, in_turns, seconds, table
 
 N_SPLITS = 20
 HARD_SVM = SVC(kernel="linear", C=1e6)
@@ -140,11 +140,12 @@ def speed(run: Run) -> str:
     for n, p, n_classes in (144, 16_063, 14), (63, 2_308, 4), (576, 16_063, 14):
         y = np.arange(n) % n_classes
         X = rng.normal(size=(n, p)) + 0.2 * rng.normal(size=(n_classes, p))[y]
-        peer, *ours = (
-            seconds(partial(clone(METHODS[name][0]).fit, X, y), repeats=5 if n < 500 else 1)
+        clocks = [
+            partial(seconds, partial(clone(METHODS[name][0]).fit, X, y), 1)
             for name in METHODS
             if name.endswith(("SVM", "complete", "greedy", "CV"))
-        )
+        ]
+        peer, *ours = in_turns(*clocks, rounds=9 if n < 500 else 1)
         cells = [f"{1000 * own:,.0f} ms ({peer / own:.1f}×)" for own in ours]
         rows.append([f"{n:,} × {p:,}, {n_classes}", f"{1000 * peer:,.0f} ms", *cells])
     return table(["Samples × genes, classes", "`SVC`", "Complete", "Greedy", "α by CV"], rows)

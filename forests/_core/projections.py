@@ -103,12 +103,21 @@ def _gather(table: Matrix, work: Workspace, position: int, column: int) -> Any:
 
 
 @inline
-def copy_node(table: Matrix, work: Workspace, start: int, n: int) -> None:
-    """Gather each column once, for candidates that would each gather it again."""
-    length = (n + LANES - 1) & -LANES
-    for column in range(len(work.node_values)):
-        for i in range(0, n, LANES):
-            store_at(work.node_values, column * length + i, _gather(table, work, start + i, column))
+def copy_node(table: Matrix, work: Workspace, start: int, n: int, square: np.ndarray) -> None:
+    """Turn the node's rows into columns, eight by eight, where candidates would each gather them.
+
+    The table is then in C order, with at least eight columns.
+    """
+    length, n_columns = (n + LANES - 1) & -LANES, len(work.node_values)
+    for i in range(0, n if n_columns else 0, LANES):
+        for step in range(0, n_columns, LANES):
+            first = min(step, n_columns - LANES)
+            for row in range(LANES):
+                cell = work.samples[np.uint64(start + i + row)] * table.row_step + first
+                store(square, row, load_at(table.flat, cell))
+            transpose(square, 0)
+            for row in range(LANES):
+                store_at(work.node_values, (first + row) * length + i, load(square, row))
 
 
 @inline

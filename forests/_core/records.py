@@ -111,6 +111,14 @@ class Sampler(NamedTuple):
         """In a projection, or 0 if there are none."""
         return int(self.axes[:, 2].prod()) if self.kind == PATCHES else len(self.term_odds[1:])
 
+    @property
+    def copies_nodes(self) -> bool:
+        """It pays if a node's patches cover all the columns, of which there must be eight."""
+        if self.kind != PATCHES or len(self.pools) < 8:
+            return False
+        lengths, least, most, _ = self.axes.T
+        return bool(self.n_candidates.max() * np.prod((least + most) / (2 * lengths)) >= 1)
+
 
 class Trees(NamedTuple):
     """Trees laid end to end. Within a tree, every index counts from that tree's own start."""

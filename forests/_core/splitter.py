@@ -51,7 +51,7 @@ def improve(
         return improve_narrowly(features, goal, work, start, len(samples), side, n_lanes, best)
     if sampler.kind == PATCHES:
         if best.gain < 0:
-            copy_node(features.table, work, start, len(samples))
+            copy_node(features.table, work, start, len(samples), work.projected[side])
         project_each(features.table, work, start, len(samples), side, n_lanes)
     else:
         project(features.table, work, samples, side, n_lanes, sampler.kind == GAUSSIAN_SUMS)

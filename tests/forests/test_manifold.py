@@ -64,7 +64,7 @@ def test_copying_a_nodes_columns_changes_no_tree(n, monkeypatch):
     X, y = noise(GRIDS[2], n)
     forest = ManifoldForestClassifier(3, max_features=20, max_depth=6, random_state=0, **GRIDS[2])
     copied = forest.fit(X, y).apply(X)
-    monkeypatch.setattr("forests._growth.Grower._rereads_columns", lambda grower: False)
+    monkeypatch.setattr("forests._core.records.Sampler.copies_nodes", False)
     np.testing.assert_array_equal(forest.fit(X, y).apply(X), copied)
 
 
