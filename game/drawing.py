@@ -41,10 +41,20 @@ def tree_layout(root: dict[str, Any], depth: float = math.inf) -> dict[str, Any]
     leaves = next(places)
     for node in nodes:
         node["x"] = round(100 * node["x"] / leaves, 2)
+    lines = []
     for branch in branches:
-        branch["y"] = branch["to"]["y"] - LEVEL_HEIGHT // 2
+        top, end = branch["from"], branch["to"]
+        middle = end["y"] - LEVEL_HEIGHT // 2
+        branch |= {"level": end["level"], "x": end["x"], "y": middle + 11}
+        lines.append((end["level"], top["x"], top["y"], middle - 14, end["x"], end["y"]))
     height = max(node["y"] for node in nodes) + 62
-    return {"nodes": nodes, "branches": branches, "height": height, "leaves": leaves}
+    return {
+        "nodes": nodes,
+        "branches": branches,
+        "lines": tuple(lines),
+        "height": height,
+        "leaves": leaves,
+    }
 
 
 def _label(low: int, high: int) -> str:

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from django.conf import settings
+from django.template.loader import get_template
+from django.urls import reverse
 from threadpoolctl import threadpool_limits
 
 import forests
@@ -14,13 +16,15 @@ from game.services import finding, tables
 from game.templatetags import figures
 
 
-def warm_up(*, search: bool) -> None:
+def warm_up(*, pages: bool) -> None:
     import_module("game.tasks")
     forests.warm_up()
+    if pages:
+        _load_pages()
     for study in Study.objects.playable():
         table = tables.table_of(study)
         table.scorer.grow(table.deck.genes[:1])
-        if search:
+        if pages:
             finding.finder_of(study)
             if settings.SCALED:
                 _render_cards(table.deck.genes)
@@ -32,6 +36,12 @@ def warm_up(*, search: bool) -> None:
 def use_one_core() -> None:
     """For a process that serves players. After each small product, BLAS's threads would spin."""
     threadpool_limits(1)
+
+
+def _load_pages() -> None:
+    reverse("home")
+    for name in ("home", "board", "result"):
+        get_template(f"game/{name}.html")
 
 
 def _render_cards(deck: Sequence[str]) -> None:

@@ -3,12 +3,18 @@
 from django.utils.crypto import constant_time_compare
 
 from game.models import Arm, Consent, Enrolment, Player, Study
+from game.models.studies import FOR_RESEARCH
 from game.prepared import Prepared
 from game.rules.opponents import OPPONENTS, Opponent
 
 _ENROLMENTS = Prepared(Enrolment.objects.select_related("arm"))
 _CONSENTS = Prepared(Consent.objects.reverse())
 _BLIND_ARMS = Prepared(Arm.objects.filter(blind=True).values("pk"))
+_PUBLIC = Prepared(Study.objects.seen_by(None).playable().defer(*FOR_RESEARCH))
+
+
+def playable_by(player_id: int | None) -> list[Study]:
+    return list(Study.objects.seen_by(player_id).playable()) if player_id else _PUBLIC.all()
 
 
 def enrolment_of(player: Player | None, study: Study) -> Enrolment | None:

@@ -10,11 +10,16 @@ from django.db.models import Count, F, Q
 from django.utils import timezone
 
 from game.models import Arm, Consent, Enrolment, Hand, Player, Study, StudyEvent, VisitCount
+from game.prepared import Prepared
 from game.rules import Refusal
 from game.selectors import participation
 from game.services import ratings, studies, training
 
 Action = StudyEvent.Action
+
+_VISITS, _ONE_MORE = Prepared(VisitCount.objects.all()), F("count") + 1
+_ENROLMENTS = Prepared(Enrolment.objects.all())
+_ARMS = Prepared(Arm.objects.all())
 
 
 def join(*, player: Player, study: Study, consent: str = "", invitation: str = "") -> Enrolment:
@@ -41,13 +46,13 @@ def _enrol(
     if enrolment is None:
         # The lock keeps the arms balanced when many join at once.
         studies.lock(study)
-        enrolment, _ = Enrolment.objects.get_or_create(
-            study=study, player=player, defaults={"arm": _emptiest_arm(study, player)}
+        enrolment = participation.enrolment_of(player, study) or _ENROLMENTS.create(
+            study=study, player=player, arm=_emptiest_arm(study, player)
         )
     if asked or enrolment.withdrawn_at:
         enrolment.withdrawn_at = None
         enrolment.consent, enrolment.consented_at = asked, timezone.now() if asked else None
-        enrolment.save(update_fields=["withdrawn_at", "consent", "consented_at"])
+        _ENROLMENTS.save(enrolment, ["withdrawn_at", "consent", "consented_at"])
     return enrolment
 
 
@@ -92,15 +97,15 @@ def set_excluded(
 
 
 def count_visit(study: Study, day: date) -> None:
-    row, _ = VisitCount.objects.get_or_create(study=study, day=day)
-    VisitCount.objects.filter(pk=row.pk).update(count=F("count") + 1)
+    while not _VISITS.update({"study": study, "day": day}, count=_ONE_MORE):
+        VisitCount.objects.get_or_create(study=study, day=day)
 
 
 def _emptiest_arm(study: Study, player: Player) -> Arm:
     """At random among the smallest. People and simulated players are balanced apart."""
     people = Q(enrolments__player__strategy="")
     alike = Q(enrolments__player__strategy__gt="") if player.is_simulated else people
-    arms = list(study.arms.all())
+    arms = _ARMS.all(study=study)
     if len(arms) == 1:
         return arms[0]
     sizes = dict(

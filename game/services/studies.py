@@ -10,6 +10,7 @@ from django.utils.text import slugify
 
 from game.analysis.duplicates import lookalikes
 from game.models import Cohort, CrowdForest, Job, Network, Study, StudyCohort, StudyEvent
+from game.prepared import Prepared
 from game.rules import Progress, Refusal, part_of, silent
 from game.rules.labels import Label, fold_name, listing
 from game.rules.samples import split_by_patient
@@ -56,6 +57,10 @@ def create_study(
     check_playable(study)
     log(study, Action.CREATED, owner)
     return study
+
+
+# A full lock would hold up every pick, whose job points at the study.
+_LOCKED = Prepared(Study.objects.select_for_update(no_key=True))
 
 
 def create_quick_study(
@@ -222,8 +227,7 @@ def record_consent(study: Study, actor: Any) -> None:
 
 
 def lock(study: Study) -> Study:
-    # A full lock would hold up every pick, whose job points at the study.
-    return Study.objects.select_for_update(no_key=True).get(pk=study.pk)
+    return _LOCKED.get(pk=study.pk)
 
 
 def log(study: Study, action: str, actor: Any, subject: str = "", reason: str = "") -> None:

@@ -45,6 +45,13 @@ def _woods(n_hands: int) -> str:
 
 
 @register.simple_tag
+@lru_cache
+def branch_lines(branches: tuple[tuple[float, ...], ...]) -> str:
+    """Small trees come in few shapes."""
+    return render_to_string("game/figures/branches.html", {"branches": branches})
+
+
+@register.simple_tag
 def dealt_card(gene: Gene) -> str:
     return _dealt_card(gene.symbol, gene.name, gene.papers, gene.suit, *gene.functions)
 

@@ -35,9 +35,9 @@ def study(request: HttpRequest, slug: str) -> HttpResponse:
 @limited("start")
 def start(request: HttpRequest, slug: str) -> HttpResponse:
     invitation = request.POST.get("invitation", "")
-    found = _study(request, slug, invitation)
     if operations.is_busy():
         return please_wait(request, status=503)
+    found = _study(request, slug, invitation)
     try:
         enrolment = enrol(request, found, invitation)
         return redirect(_start(request, enrolment.player, found))

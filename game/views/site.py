@@ -14,7 +14,7 @@ SHOWN_CARDS = ["BRCA1", "TP53", "EGFR"]
 @require_safe
 def home(request: HttpRequest) -> HttpResponse:
     player = visitors.player(request.session)
-    playable = list(Study.objects.seen_by(visitors.player_id(request.session)).playable())
+    playable = participation.playable_by(visitors.player_id(request.session))
     rows = [standings.invitation_to(study, player) for study in playable]
     context = {
         "studies": rows,

@@ -54,7 +54,7 @@ class Command(BaseCommand):
             call_command("setup", stdout=self.stdout)
             settings.ALLOWED_HOSTS = [*settings.ALLOWED_HOSTS, *hosts]
             import_module("hgf.asgi")
-            warming.warm_up(search=True)
+            warming.warm_up(pages=True)
             warming.use_one_core()
             with lanes.running():
                 jobs.recover_all()

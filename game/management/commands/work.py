@@ -24,7 +24,7 @@ class Command(BaseCommand):
             raise CommandError("Set DATABASE_URL and REDIS_URL. An embedded site needs no worker.")
         lanes.use_broker()
         if role != "beat":
-            warming.warm_up(search=False)
+            warming.warm_up(pages=False)
         if role == Job.Queue.BATCH:
             lanes.lower_priority()
         else:
