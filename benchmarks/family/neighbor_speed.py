@@ -7,7 +7,7 @@ to spare, and the quickest of those is then measured on other queries.
 
 import time
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from importlib.util import find_spec
@@ -22,7 +22,7 @@ from threadpoolctl import threadpool_limits
 from forests.datasets.neighbors import make_subspace_clusters
 from forests.neighbors import RandomProjectionNeighbors
 
-from .harness import Run, table
+from .harness import Run, in_turns, table
 
 K, RECALL = 10, 0.99
 N_SAMPLES, N_TUNING, N_TIMED, N_ALONE = 50_000, 1000, 2000, 200
@@ -158,11 +158,14 @@ class Queries:
         recalls = self.recalls(rung)
         return float(recalls.mean() - 2 * recalls.std() / np.sqrt(len(recalls)))
 
-    def rate(self, rung: Rung) -> float:
-        return len(self.rows) / _seconds(lambda: rung.search(self.rows))
+    def rates(self, rungs: Iterable[Rung], *, alone: bool = False) -> list[float]:
+        batches = self.rows[:N_ALONE, None] if alone else self.rows[None]
 
-    def rate_alone(self, rung: Rung) -> float:
-        return N_ALONE / _seconds(lambda: [rung.search(row[None]) for row in self.rows[:N_ALONE]])
+        def rate(rung: Rung) -> float:
+            spent = _timed(lambda: [rung.search(batch) for batch in batches])[1]
+            return batches[..., 0].size / spent
+
+        return in_turns(*(partial(rate, rung) for rung in rungs), rounds=3 if alone else 5)
 
 
 def _tune(ladders: Iterator[Ladder], tuning: Queries) -> Rung:
@@ -174,7 +177,8 @@ def _tune(ladders: Iterator[Ladder], tuning: Queries) -> Rung:
             rungs, True, hi=len(rungs) - 1, key=lambda make: tuning.sure_recall(make()) >= RECALL
         )
         best.append(rungs[lowest]())
-    return max(best, key=lambda rung: (min(tuning.sure_recall(rung), RECALL), tuning.rate(rung)))
+    rates = dict(zip(best, tuning.rates(best), strict=True))
+    return max(best, key=lambda rung: (min(tuning.sure_recall(rung), RECALL), rates[rung]))
 
 
 def _compare(name: str, data: np.ndarray) -> Iterator[list[str]]:
@@ -184,7 +188,8 @@ def _compare(name: str, data: np.ndarray) -> Iterator[list[str]]:
     for peer, ladders in PEERS.items():
         if find_spec(peer.lower()):
             rungs[peer] = _tune(ladders(X, tuning.rows), tuning)
-    rates = {library: timed.rate(rung) for library, rung in rungs.items()}
+    rates = dict(zip(rungs, timed.rates(rungs.values()), strict=True))
+    alone = dict(zip(rungs, timed.rates(rungs.values(), alone=True), strict=True))
     for library, rung in rungs.items():
         yield [
             name if library == "forests" else "",
@@ -194,7 +199,7 @@ def _compare(name: str, data: np.ndarray) -> Iterator[list[str]]:
             f"{rung.build_seconds():.2f}",
             f"{rates[library]:,.0f}",
             f"{rates['forests'] / rates[library]:.1f}×" if library in PEERS else "",
-            f"{timed.rate_alone(rung):,.0f}",
+            f"{alone[library]:,.0f}",
         ]
 
 
