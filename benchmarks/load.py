@@ -111,18 +111,21 @@ def main() -> None:
     os.environ.setdefault("FORESTS_CACHE_DIR", user_cache_dir("forests"))
     os.environ["HGF_GUESTS_AN_ADDRESS"] = str(sum(options.players) + 1000)
     with site(options.scaled) as url:
-        timings = Timings()
-        for seed in range(15):
-            fit_yardstick(timings, seed)
-        yardstick = np.median(timings.seconds[YARDSTICK])
-        print(f"\nYardstick: {1e3 * yardstick:.0f} ms. Idle: {idle_share():.1%} of a core.\n")
-        print("| Players | Picks | Median | 95th percentile | ÷ yardstick | Told to wait |")
-        print("|---|---|---|---|---|---|")
+        print(f"\nIdle: {idle_share():.1%} of a core.\n")
+        print("| Players | Picks | Median | 95th percentile | Yardstick | ÷ that | Told to wait |")
+        print("|---|---|---|---|---|---|---|")
         for n_players in options.players:
+            # A shared machine's speed drifts, so each crowd has its own yardstick.
+            timings = Timings()
+            for seed in range(8):
+                fit_yardstick(timings, seed)
             crowd = Crowd(url, options.seconds)
             asyncio.run(crowd.gather(n_players))
+            for seed in range(8):
+                fit_yardstick(timings, seed)
+            yardstick = np.median(timings.seconds[YARDSTICK])
             median, tail = np.percentile(crowd.waits, [50, 95])
-            times = f"{1e3 * median:.0f} ms | {1e3 * tail:.0f} ms"
+            times = " | ".join(f"{1e3 * seconds:.0f} ms" for seconds in (median, tail, yardstick))
             ratios = f"{median / yardstick:.2f}, {tail / yardstick:.2f}"
             print(
                 f"| {n_players} | {len(crowd.waits)} | {times} | {ratios} | {crowd.told_to_wait} |",
