@@ -21,10 +21,10 @@ def test_a_killed_server_loses_no_pick_and_the_score_arrives_after_the_restart(s
     with guest.socket(game) as socket:
         send_pick(socket, board, await_state(socket))
         state = await_state(socket, scored=2)
-        # Keep the worker from claiming the next job, so that the kill finds its score pending.
+        # Keep the worker from recording the next score, so that the kill finds its score pending.
         query(
             data_dir,
-            "CREATE TRIGGER hold BEFORE UPDATE ON game_job BEGIN SELECT RAISE(IGNORE); END",
+            "CREATE TRIGGER hold BEFORE UPDATE ON game_pick BEGIN SELECT RAISE(ABORT, 'held'); END",
         )
         send_pick(socket, board, state)
         acknowledged = await_state(socket, picks=3)
