@@ -20,3 +20,11 @@ def test_subtypes_are_found_shown_and_downloaded_on_a_phone(server, page):
         page.get_by_role("link", name="Download everything").click()
     with zipfile.ZipFile(download.value.path()) as archive:
         assert len(archive.read("samples.csv").splitlines()) == 1 + 124
+
+    page.get_by_role("button", name="Delete", exact=True).click()
+    check_page(page)
+    page.get_by_role("button", name="Keep it").click()
+    page.reload()
+    page.get_by_role("button", name="Delete", exact=True).click()
+    page.get_by_role("button", name="Delete for good").click()
+    expect(page.get_by_text("The analysis and its files were deleted.")).to_be_visible()
