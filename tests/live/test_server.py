@@ -21,11 +21,9 @@ def test_a_killed_server_loses_no_pick_and_the_score_arrives_after_the_restart(s
     with guest.socket(game) as socket:
         send_pick(socket, board, await_state(socket))
         state = await_state(socket, scored=2)
-        # Keep the worker from recording the next score, so that the kill finds its score pending.
-        query(
-            data_dir,
-            "CREATE TRIGGER hold BEFORE UPDATE ON game_pick BEGIN SELECT RAISE(ABORT, 'held'); END",
-        )
+        # A slow query stalls the worker, so that the kill finds it writing the score.
+        stall = "SELECT count(*) FROM game_gene a, game_gene b WHERE a.name < b.name"
+        query(data_dir, f"CREATE TRIGGER hold BEFORE UPDATE ON game_pick BEGIN {stall}; END")
         send_pick(socket, board, state)
         acknowledged = await_state(socket, picks=3)
         server.kill()
