@@ -86,7 +86,7 @@ class Scorer:
 
     def score_few(self, hands: Sequence[Genes]) -> tuple[float, ...]:
         keys: Any = tuple(hand if tree_of(hand) else frozenset(hand) for hand in hands)
-        return self._recent(keys) if keys else ()
+        return self._recent(keys)
 
     def model(self, hand: Genes) -> Any:
         """The hand's grove as a fitted classifier over the whole deck's columns."""

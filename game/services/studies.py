@@ -27,6 +27,9 @@ Action = StudyEvent.Action
 
 Labelled = Mapping[Cohort, Label]
 
+# A full lock would hold up every pick, whose job points at the study.
+_LOCKED = Prepared(Study.objects.select_for_update(no_key=True))
+
 
 @transaction.atomic
 def create_study(
@@ -57,10 +60,6 @@ def create_study(
     check_playable(study)
     log(study, Action.CREATED, owner)
     return study
-
-
-# A full lock would hold up every pick, whose job points at the study.
-_LOCKED = Prepared(Study.objects.select_for_update(no_key=True))
 
 
 def create_quick_study(
